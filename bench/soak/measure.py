@@ -177,7 +177,8 @@ def soak(node: PaperNode, options: argparse.Namespace) -> int:
         def browse_costs() -> None:
             for page in PAGES:
                 reply = server.get(page)
-                assert reply.status == 200, f"{page}: {reply.text}"
+                is_early = "there is no usage" in reply.text  # the history is written each minute
+                assert reply.status == 200 or is_early, f"{page}: {reply.text}"
 
         jobs = [(auditor.scrape, 2.0), (browse, 1.0), (churn.step, 0.1), (faults, 1.0)]
         jobs += [(browse_costs, 2.0), (browse_costs, 3.0)]
