@@ -46,7 +46,7 @@ PAGES = ("/", "/explore?by=pod", "/gpus", "/savings", "/data", "/api/v1/bill", "
 PRICES = """
 currency: USD
 nodes: [{node: "*", per_node_hour: 1, plus_gpus: true}]
-gpus: [{model: A100, per_gpu_hour: 2}]
+gpus: [{model: H100, per_gpu_hour: 2}]
 """
 
 
