@@ -23,7 +23,7 @@ from fakes.cpufreq import FakeCpufreq
 from fakes.gpus import FakeGpus
 from fakes.host import FakeHost, write
 from fakes.meter import cpu_watts, moments, readings, stepped, write_table
-from harness import exhaustive
+from harness import billing, exhaustive, tokens
 from harness.binary import BINARY, REPOSITORY
 
 START = datetime(2026, 3, 2, tzinfo=UTC)
@@ -85,6 +85,33 @@ def usage(folder: Path, days: int) -> list[str]:
     return ["--usage=usage.csv", f"--prices={REPOSITORY}/examples/prices.yaml"]
 
 
+def served(folder: Path, days: int) -> list[str]:
+    """Hours of eight cards, each with a model of its own."""
+    rows, records = [], []
+    for number in range(8 * 24 * days):
+        name, hours = f"llm-{number % 8}", (number // 8, number // 8 + 1)
+        card = {"device": f"GPU-{name}", "hours": hours}
+        rows += [billing.row(**card), billing.row(name, "chat", allocated=1, **card)]
+        records.append(tokens.record(name, name, hours, input_tokens=9000, output_tokens=3000))
+    return [
+        f"--usage={billing.write_usage(folder / 'usage.csv', rows)}",
+        f"--tokens={tokens.write_tokens(folder / 'tokens.csv', records)}",
+        f"--prices={billing.write_prices(folder)}",
+    ]
+
+
+def latencies(folder: Path, days: int) -> list[str]:
+    """Minutes of ten replicas, each an M/M/1 queue that serves 10 requests a second."""
+    chance = random.Random(1)
+    rows = []
+    for n in range(days * 1440):
+        load = 5 + 4 * math.sin(n / 1440 * math.tau)
+        p95 = math.log(20) / (10 - load) * chance.gauss(1, 0.05)
+        rows.append(f"{(START + timedelta(minutes=n)).isoformat()},{10 * load:.1f},10,{p95:.3f}\n")
+    write(folder / "latency.csv", "timestamp,demand,replicas,latency\n" + "".join(rows))
+    return ["latency.csv"]
+
+
 def trace(folder: Path, days: int) -> list[str]:
     chance = random.Random(1)
     rows = (
@@ -126,6 +153,8 @@ CASES: list[tuple[str, Maker, int, str]] = [
     ("model train --output=model.yaml", recording, 20, "minutes"),
     ("usage --format=csv", history, 30, "days of 8 GPUs"),
     ("bill", usage, 30, "days of 8 GPUs"),
+    ("tokens", served, 30, "days of 8 GPUs"),
+    ("capacity --slo=1s", latencies, 7, "days of minutes"),
     ("backtest --model=light", trace, 7, "days of minutes"),
     ("simulate --model=light --capacity=100", trace, 7, "days of minutes"),
     ("plan", scenario, 100, "workloads and nodes"),

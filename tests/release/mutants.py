@@ -29,6 +29,11 @@ MUTANTS = [
      " && known->second == digest", " && digest", "tests/cli/platform/test_web_config.py"),
     ("YAML aliases expand without bound", "platform/io/yaml/yaml.cpp",
      "size_ > max_size_", "size_ > 64 * max_size_", "tests/cli/platform/test_limits.py"),
+    ("a team sees another's rows", "serve/core/viewer.cpp",
+     "return std::nullopt;", "continue;", "tests/cli/serve/test_serve_access.py"),
+    ("any service account may scrape", "platform/io/kube/token_review.cpp",
+     "count(settings.accounts, account) > 0", "count(settings.accounts, account) >= 0",
+     "tests/cli/platform/test_scraper_tokens.py"),
 ]  # fmt: skip
 
 
