@@ -1,5 +1,7 @@
 #include "bill/core/allocation/source_remarks.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/text.hpp"
