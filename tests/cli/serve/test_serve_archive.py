@@ -68,6 +68,7 @@ def test_after_kills_at_any_moment_the_archive_is_whole(serve, prometheus, flags
     (tmp_path / "state/usage" / DAYS[0]).unlink(missing_ok=True)  # as if it had been stopped then
     server = serve(f"--prometheus={prometheus}", *flags)
     expected = direct(prometheus, flags)
+    wait_for(lambda: server.get("/api/v1/bill", **PERIOD).status == 200, "its first day")
     wait_for(lambda: totals(server.bill(**PERIOD)) == expected, "it to catch up")
     wait_for(lambda: archived(tmp_path) == DAYS, "its last draft to go")
 
@@ -181,6 +182,8 @@ def test_a_month_is_not_closed_until_all_its_days_are_copied(serve, month_s_end,
         server = serve(f"--prometheus={url}", *flags, wrapper=clock_at("2026-03-01 20:00:00"))
         wait_for(lambda: server.get("/api/v1/bill", month="2026-02").status == 200, "some days")
         assert "still being copied" in server.get("/", month="2026-02").text
+        waiting = server.get("/api/v1/bill", **{"from": "2026-02-26", "to": "2026-02-27"})
+        assert (waiting.status, "still to be copied" in waiting.text) == (404, True)
         refusal = server.post("/close-month", month="2026-02")
         assert (refusal.status, "have not been copied" in refusal.text) == (400, True)
         goes_on.set()

@@ -104,8 +104,12 @@ Result<std::shared_ptr<const LoadedPeriod>> BillService::period(const Catalog& c
                                                                 const BillQuery& query,
                                                                 Duration patience) {
   const Period range = catalog.range_of(query.period);
-  if (catalog.files_in(range).empty())
-    return fail(Fault::missing, "there is no usage in this period");
+  if (catalog.files_in(range).empty()) {
+    return fail(Fault::missing, "there is no usage in this period{}",
+                catalog.is_being_copied(range)
+                    ? " yet; some days have still to be copied from the source"
+                    : "");
+  }
   const std::int64_t rows = rows_in(catalog, range);
   const bool is_over_a_month = range.within(catalog.extent).length() > std::chrono::days(32);
   if (is_over_a_month && static_cast<std::size_t>(rows) * bytes_for_a_row > budget_ / 2) {
