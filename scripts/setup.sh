@@ -13,6 +13,7 @@ cache=${XDG_CACHE_HOME:-${HOME:-$root}/.cache}/joulectl
     libfmt-dev libgnutls28-dev libhwy-dev libisal-dev libjs-chart.js libmicrohttpd-dev
     libncurses-dev libprotozero-dev libspdlog-dev libsqlite3-dev libutf8proc-dev
     libxlsxwriter-dev libyaml-cpp-dev nlohmann-json3-dev
+    zlib1g-dev # libxlsxwriter-dev links with it, and does not depend on it
   )
   test_packages=(
     "${build_packages[@]}"
