@@ -10,7 +10,7 @@ namespace {
 
 std::string csv_field(const std::string& raw) {
   std::string text = printable(raw);
-  if (trim(text).find_first_of("=+-@") == 0) text.insert(0, "'");
+  if (trim(text).find_first_of("=+-@") == 0) text.insert(text.begin(), '\'');
   if (text.find_first_of(",;\"") == std::string::npos) return text;
   std::string quoted = "\"";
   for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);

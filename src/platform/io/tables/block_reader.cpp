@@ -81,7 +81,7 @@ Result<std::size_t> BlockReader::append_unpacked(std::string& bytes) {
     if (is_at_end && gzip.avail_out == room && gzip.block_state != ISAL_BLOCK_FINISH)
       return fail(Fault::bad_input, "{} is a gzip file that is cut short; copy it again", name_);
   }
-  bytes.resize(bytes.size() - gzip.avail_out);
+  bytes.erase(bytes.size() - gzip.avail_out);
   return bytes.size() - before;
 }
 
