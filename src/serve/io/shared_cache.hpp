@@ -48,12 +48,15 @@ class SharedCache {
 
   /// Drops what has been made, was not used after `uses`, and has such a key.
   void drop_if(std::uint64_t uses, const std::function<bool(const std::string&)>& is_outdated) {
-    const std::scoped_lock lock(mutex_);
-    std::erase_if(entries_, [&](const auto& item) {
-      const bool drops =
-          item.second.bytes > 0 && item.second.last_use <= uses && is_outdated(item.first);
-      if (drops) held_ -= item.second.bytes;
-      return drops;
+    drop_made([&](const std::string& key, const Entry& entry) {
+      return entry.last_use <= uses && is_outdated(key);
+    });
+  }
+
+  void drop_values_if(const std::function<bool(const Value&)>& is_outdated) {
+    drop_made([&](const std::string&, const Entry& entry) {
+      const Outcome& outcome = entry.outcome.get();
+      return outcome && is_outdated(**outcome);
     });
   }
 
@@ -73,6 +76,15 @@ class SharedCache {
     std::uint64_t last_use = 0;
     std::size_t bytes = 0;  ///< 0 while it is being made.
   };
+
+  void drop_made(const std::function<bool(const std::string&, const Entry&)>& is_outdated) {
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(entries_, [&](const auto& item) {
+      const bool drops = item.second.bytes > 0 && is_outdated(item.first, item.second);
+      if (drops) held_ -= item.second.bytes;
+      return drops;
+    });
+  }
 
   void settle(const std::string& key, const Outcome& outcome) {
     constexpr std::size_t least_bytes = 16 << 10;  // which bounds their number

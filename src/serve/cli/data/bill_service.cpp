@@ -161,8 +161,9 @@ Result<Report> BillService::report(const Catalog& catalog, const BillQuery& quer
     ticket.deliver(in_turn([&] {
       return make_statement((*loaded)->usage, rules, *before ? &(*before)->usage : nullptr,
                             unmatched)
-          .map([](billing::Statement statement) {
-            return std::make_shared<const KeptStatement>(KeptStatement{std::move(statement)});
+          .map([&](billing::Statement statement) {
+            return std::make_shared<const KeptStatement>(
+                KeptStatement{std::move(statement), *loaded});
           });
     }));
   }
@@ -194,8 +195,8 @@ Result<std::shared_ptr<const billing::TokenBill>> BillService::tokens(
     if (!records) return fail(records.error());
     if (records->empty()) return none;
     return make_token_bill(*records, (*loaded)->usage, rules, unmatched)
-        .map([](billing::TokenBill bill) {
-          return std::make_shared<const KeptTokens>(KeptTokens{std::move(bill)});
+        .map([&](billing::TokenBill bill) {
+          return std::make_shared<const KeptTokens>(KeptTokens{std::move(bill), *loaded});
         });
   };
   const auto ticket = token_bills_.ask(fmt::format("{} {} {} {}", (*loaded)->serial, stamp,
@@ -222,6 +223,9 @@ void BillService::drop_outdated(const Catalog& catalog, std::uint64_t mark) {
   std::set<std::string> of_months;
   for (const Period& month : catalog.months()) of_months.insert(key_of(catalog, month, false));
   periods_.drop_if(mark, [&](const std::string& key) { return !of_months.contains(key); });
+  const auto has_lost_its_period = [](const auto& kept) { return kept.period.expired(); };
+  statements_.drop_values_if(has_lost_its_period);
+  token_bills_.drop_values_if(has_lost_its_period);
 }
 
 }  // namespace joulectl::serving

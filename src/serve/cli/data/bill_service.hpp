@@ -66,18 +66,21 @@ class BillService {
   bool read_ahead(const Catalog& catalog);
 
   /// Frees the periods that were last used before `mark`, but for whole months that still hold.
+  /// The bills of a period go with it.
   [[nodiscard]] std::uint64_t mark() const { return periods_.uses(); }
   void drop_outdated(const Catalog& catalog, std::uint64_t mark);
 
  private:
   struct KeptStatement {
     billing::Statement statement;
+    std::weak_ptr<const LoadedPeriod> period;
 
     [[nodiscard]] std::size_t footprint() const;
   };
 
   struct KeptTokens {
     billing::TokenBill bill;
+    std::weak_ptr<const LoadedPeriod> period;
 
     [[nodiscard]] std::size_t footprint() const {
       return 500 * bill.rows.size() + 100 * bill.hours.size() + 300 * bill.coverage.gaps.size();
