@@ -202,6 +202,13 @@ class Shop:
     def status(self, name="chat"):
         return self.read("pscaler", name).get("status", {})
 
+    def await_status(self, field, name="chat"):
+        """The status is written after the target, so a floor can be there before it."""
+        return eventually(lambda: self.status(name).get(field), f"{name} to have a {field}")
+
+    def await_event(self, text):
+        eventually(lambda: text in self.kubectl("get", "events"), f"an event with {text!r}")
+
     def await_reason(self, reason, name="chat"):
         """The message of the condition that has it."""
 

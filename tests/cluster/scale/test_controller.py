@@ -26,7 +26,7 @@ def test_from_shadow_through_limited_to_active_and_back(cluster, shop, controlle
     running.await_ticks(4)
     assert running.figure("scaler_floor_replicas", scaler="gauge") == 0
     assert running.figure("controller_target_writes_total") == 0
-    eventually(lambda: shop.status()["record"]["shadowReplicaHours"] > 0, "what it would change")
+    eventually(lambda: shop.await_status("record")["shadowReplicaHours"], "what it would change")
     assert shop.kubectl("get", "pscaler", "chat").split("\n")[1].split()[:6] == [
         "chat",
         "chat",
@@ -43,7 +43,7 @@ def test_from_shadow_through_limited_to_active_and_back(cluster, shop, controlle
         for name in ("chat", "gauge"):
             running.await_figure("scaler_floor_replicas", floor, scaler=name)
         assert shop.floor("gauge") == (2, None)
-    eventually(lambda: "The floor went from 10 to 20" in shop.kubectl("get", "events"), "an event")
+    shop.await_event("The floor went from 10 to 20")
 
 
 def test_each_mistake_is_refused_or_gets_a_condition_that_says_what_to_do(
@@ -225,7 +225,7 @@ def test_a_series_that_is_absent_at_night_is_warm_for_the_sixth_morning(
     with serving_inside(cluster, tmp_path, None, 9098) as prometheus:
         controller(prometheus=prometheus.url, last="8d")
         shop.await_floor(8, 2)
-        assert shop.status()["proposal"]["demand"] == 0
+        assert shop.await_status("proposal")["demand"] == 0
 
 
 def test_victoria_metrics_at_its_defaults_gives_the_present_demand_and_latency(
@@ -252,7 +252,7 @@ def test_victoria_metrics_at_its_defaults_gives_the_present_demand_and_latency(
         for name in ("plain", "or"):
             shop.await_floor(8, 2, name=name)
             shop.await_reason("Read", name)
-            assert shop.status(name)["proposal"]["demand"] == 75
+            assert shop.await_status("proposal", name)["demand"] == 75
 
 
 def test_each_query_of_the_dashboard_has_data(cluster, shop, controller, tmp_path):

@@ -61,7 +61,7 @@ def test_the_example_reports_a_saving_in_shadow_and_then_acts_until_it_is_delete
     plant.await_cap(2800)
     tenant = {"namespace": plant.namespace, "policy": "sha256", "replicas": plan["replicas"]}
     assert plant.order()["domains"] == [{"index": 0, "mhz": 2800, "tenants": [tenant]}]
-    assert "replicas at 2800 MHz" in plant.kubectl("get", "events")
+    plant.await_event("replicas at 2800 MHz")
 
     plant.kubectl("delete", "epolicy", "sha256")
     plant.await_cap(None)
@@ -77,7 +77,7 @@ def test_the_guard_lifts_the_cap_for_a_breach_and_for_latency_that_cannot_be_rea
 
     def await_guard(state, mhz):
         plant.await_cap(mhz)
-        eventually(lambda: plant.status()["guard"]["state"] == state, f"the guard to be {state}")
+        eventually(lambda: plant.await_status("guard")["state"] == state, f"a guard {state}")
 
     serve("rate 30\nlatency 1\n")
     exporter = ["/usr/bin/python3", "-m", "http.server", "-b", "127.0.0.1", "-d", tmp_path, "9101"]
@@ -92,7 +92,7 @@ def test_the_guard_lifts_the_cap_for_a_breach_and_for_latency_that_cannot_be_rea
         serve("rate 30\nlatency 6\n")
         await_guard("Tripped", 4000)
         assert plant.floor() == (8, 2)
-        eventually(lambda: "latency is over 5 s" in plant.kubectl("get", "events"), "an event")
+        plant.await_event("latency is over 5 s")
         serve("rate 30\nlatency NaN\n")
         await_guard("Blind", 4000)
         serve("rate 0\nlatency NaN\n")
@@ -109,7 +109,7 @@ def test_a_new_leader_changes_nothing_and_restore_ends_the_order(
     first = controller(*flags)
     plant.report_shape()
     plant.await_cap(2000)
-    eventually(lambda: plant.status()["guard"]["state"] == "Steady", "the status to tell")
+    eventually(lambda: plant.await_status("guard")["state"] == "Steady", "the status to tell")
     with plant.watching("nodetuning", NODE, "domains[0].mhz", tmp_path) as caps:
         send_signal(first.process, signal.SIGKILL)
         expiry = plant.order()["validUntil"]
@@ -187,7 +187,7 @@ def test_it_plans_for_a_surge_that_past_days_announce(cluster, plant, controller
         controller(*ENERGY_FLAGS, prometheus=source.url, last="8d", model=None)
         plant.report_shape(cores=16)
         eventually(lambda: plant.floor()[0] >= 8, "replicas for the surge")
-        demand = plant.status()["demand"]
+        demand = plant.await_status("demand")
     assert (demand["rate"], demand["peak"]) == approx((10, 30), rel=0.15)
 
 

@@ -99,7 +99,8 @@ def test_it_reports_a_rewritten_cap_and_an_order_that_does_not_fit(namespace, tu
     tuned.await_reason("Differs", "Undisturbed")
     tuned.order(namespace, {0: 3000, 1: 1600})
     tuned.await_mhz(3000)
-    assert tuned.status()["vacant"] == [{"namespace": namespace, "policy": "web", "replicas": 1}]
+    vacant = [{"namespace": namespace, "policy": "web", "replicas": 1}]
+    eventually(lambda: tuned.status().get("vacant") == vacant, "the status to name the vacancy")
     assert tuned.cpus.mhz()[1] == 3000
     tuned.order(namespace, {4095: 2400})
     tuned.await_reason("Failed")
