@@ -212,6 +212,18 @@ def test_answers_of_the_wrong_type_cost_only_those_answers(tmp_path, odd):
     assert replay(changed(tmp_path, change))[1]["zone grace"]["watts"] == 80
 
 
+@pytest.mark.parametrize("odd", [-1, 0.5, 5e45])
+def test_an_impossible_count_is_a_failed_answer(tmp_path, odd):
+    def with_answer(answer):
+        def change(capture):
+            for frame in capture["frames"]:
+                frame["nvml"]["cards"]["0"] |= {"millijoules": answer, "milliwatts": answer}
+
+        return replay(changed(tmp_path, change))[1]["gpu 0"]
+
+    assert with_answer(odd) == with_answer({"status": 999})
+
+
 def test_a_capture_is_not_written_over_the_file_of_bmcs(host, bmc):
     done = run("doctor", *host.flags, *bmc.flags(), f"--capture={bmc.write_file()}")
     assert done.returncode == 2 and "bmc-1" in (bmc.folder / "bmcs.yaml").read_text()

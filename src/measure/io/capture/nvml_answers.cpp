@@ -1,5 +1,6 @@
 #include "measure/io/capture/nvml_answers.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <future>
 #include <list>
@@ -158,6 +159,12 @@ class Answers {
   std::list<Place> places_;
 };
 
+/// No count of NVML's is negative or a fraction, and the JSON library would cast one unchecked.
+bool has_impossible_count(const Json& answer) {
+  if (answer.is_structured()) return std::ranges::any_of(answer, has_impossible_count);
+  return answer.is_number() && !answer.is_number_unsigned();
+}
+
 struct NvmlCall {
   std::shared_ptr<Answers> answers;
   const char* key;
@@ -165,6 +172,7 @@ struct NvmlCall {
   template <class Value>
   Status get(Device device, Value& value) const {
     return answers->with(device, key, [&](const Json& answer) {
+      if (has_impossible_count(answer)) return Status::unknown;
       answer.get_to(value);
       return Status::ok;
     });
