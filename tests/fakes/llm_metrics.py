@@ -33,6 +33,7 @@ SERVERS = {
         "sglang:prompt_tokens_total": 100,
         "sglang:generation_tokens_total": 10,
         "sglang:cached_tokens_total": 25,
+        "sglang:num_requests_total": 1,
     },
     "sglang with underscores": {
         "sglang_prompt_tokens_total": 100,
@@ -54,13 +55,19 @@ SERVERS = {
 }
 
 
-def served(pod, start, loads, server="vllm", phase=20, **labels):
+def with_one_token(server):
+    """As the counters grow where each request has max_tokens=1, which a prefill pod's have."""
+    changed = {"generation_tokens_total": 1, "request_decode_time_seconds_sum": 0}
+    return {name: changed.get(name.partition(":")[2], n) for name, n in SERVERS[server].items()}
+
+
+def served(pod, start, loads, server="vllm", phase=20, growths=None, **labels):
     """`loads` has the load that the process has had in all, at each minute. None is no scrape."""
     target = {"namespace": "ns", "pod": pod, "instance": f"{pod}:8000", "job": "llm", **labels}
     times = (start + SCRAPE * i + timedelta(seconds=phase) for i in range(len(loads)))
     samples = [(time, load) for time, load in zip(times, loads, strict=True) if load is not None]
     stored = {}
-    for counter, growth in SERVERS[server].items():
+    for counter, growth in (growths or SERVERS[server]).items():
         family, *own = counter.split()
         name = series_name(family, target | dict(label.split("=") for label in own))
         stored[name] = {time: load * growth for time, load in samples}

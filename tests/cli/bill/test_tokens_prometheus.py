@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 from fakes.ledger import FakeNode, gauge
-from fakes.llm_metrics import SERVERS, served
+from fakes.llm_metrics import SERVERS, served, with_one_token
 from harness import victoria
 from harness.billing import HOUR, MARCH, report, stamp, write_prices
 from harness.binary import REPOSITORY, fetch
@@ -43,6 +43,18 @@ def fleet():
     for label in ROLE_LABELS:
         for pod, role in (("a", "prefill"), ("b", "decode")):
             add(label, STEADY, f"{label}-{pod}", **{label: role})
+    for server in ("vllm", "sglang"):
+        add(f"unmarked-{server}", STEADY, f"{server}-a", server=server)
+        add(f"unmarked-{server}", STEADY, f"{server}-b", growths=with_one_token(server))
+    add("split-midway", STEADY, "midway-a")
+    add("split-midway", range(1, 121), "midway-b", START + 2 * HOUR, growths=with_one_token("vllm"))
+    add("also-classifies", STEADY, "chats")
+    add("also-classifies", range(0, 120 * 2, 2), "sorts", growths=with_one_token("vllm"))
+    for replica in "ab":
+        scrape = {"server": "sglang", "prometheus_replica": replica}
+        for custom in ({}, {"tenant": "x"}, {"tenant": "y"}):
+            add("custom-labels", STEADY, **scrape, **custom)
+        add("custom-labels", STEADY, growths={"sglang:num_queue_reqs tp_rank=0": 0}, **scrape)
     twice = [*range(100), *range(140)]
     add("two-replicas", twice, prometheus_replica="a")
     add(
@@ -94,11 +106,19 @@ def test_each_servers_counters_are_read_in_their_own_meaning(result, server):
         ("scraped-late", 59),
         ("two-engines", 2 * 239),
         ("two-replicas", 99 + 139),
+        ("custom-labels", 3 * 239),
+        ("unmarked-vllm", 239),
+        ("unmarked-sglang", 239),
+        ("split-midway", 239),
         *((label, 239) for label in ROLE_LABELS),
     ],
 )
 def test_it_counts_exactly_what_the_counters_grew_by(result, model, load):
     assert counts(result)[model] == (100 * load, 10 * load)
+
+
+def test_a_pod_that_classifies_is_no_prefill_pod(result):
+    assert counts(result)["also-classifies"] == (100 * (239 + 238), 10 * 239 + 238)
 
 
 def test_a_model_costs_what_its_pod_does_in_the_bill(result, source):

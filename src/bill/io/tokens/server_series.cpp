@@ -49,19 +49,39 @@ std::string ServerSeries::selector(const LlmMetric& metric, std::string_view mor
   return selector_of(name, {metric.matcher, query_.selector, more});
 }
 
+ServerProcess ServerSeries::process_of(const SeriesLabels& labels) const {
+  ServerProcess process{
+      {query_.cluster.node_of(labels).first,
+       first_label(labels, {"namespace", "kubernetes_namespace", "k8s_namespace_name"}),
+       first_label(labels, {"pod", "kubernetes_pod_name", "k8s_pod_name", "pod_name", "instance"})},
+      label_of(labels, "instance"),
+      label_of(labels, "container")};
+  if (process.pod.pod.empty()) process.pod.pod = "(no pod)";
+  return process;
+}
+
 CounterName ServerSeries::name_of(const SeriesLabels& labels) const {
-  CounterName name{
-      {{query_.cluster.node_of(labels).first,
-        first_label(labels, {"namespace", "kubernetes_namespace", "k8s_namespace_name"}),
-        first_label(labels,
-                    {"pod", "kubernetes_pod_name", "k8s_pod_name", "pod_name", "instance"})},
-       label_of(labels, "instance"),
-       label_of(labels, "container")},
-      first_label(labels, {"exported_model_name", "model_name", "model"})};
-  if (name.process.pod.pod.empty()) name.process.pod.pod = "(no pod)";
-  for (const std::string_view label : llm_counter_labels)
-    name.own_labels.push_back(label_of(labels, label));
+  CounterName name{process_of(labels),
+                   first_label(labels, {"exported_model_name", "model_name", "model"})};
+  const auto custom = custom_labels_.find(name.process);
+  for (const auto& [label, value] : labels) {
+    if (std::ranges::count(llm_counter_labels, label) > 0 ||
+        (custom != custom_labels_.end() && custom->second.contains(label)))
+      name.own_labels.push_back(fmt::format("{}={}", label, value));
+  }
   return name;
+}
+
+// SGLang lets a request name labels for its counters. A scrape's labels are on the gauge as well.
+void ServerSeries::find_custom_labels(const Readings& counters) {
+  for (const auto& [labels, of_series] : counters) {
+    const ServerProcess process = process_of(labels);
+    const auto of_gauge = gauge_labels_.find({process, label_of(labels, "job")});
+    if (of_gauge == gauge_labels_.end()) continue;
+    for (const auto& [label, value] : labels) {
+      if (!of_gauge->second.contains(label)) custom_labels_[process].insert(label);
+    }
+  }
 }
 
 ServerCounters ServerSeries::joined(const Readings& readings) const {
@@ -121,13 +141,20 @@ Result<std::vector<RangeSeries>> ServerSeries::samples_of(const std::string& sel
 }
 
 Result<ServerCounters> ServerSeries::read_gauge(const LlmMetric& metric) {
-  return read_last_values(metric).map([&](const Readings& readings) { return joined(readings); });
+  return read_last_values(metric).map([&](const Readings& readings) {
+    for (const auto& [labels, of_series] : readings) {
+      auto& known = gauge_labels_[{process_of(labels), label_of(labels, "job")}];
+      for (const auto& [label, value] : labels) known.insert(label);
+    }
+    return joined(readings);
+  });
 }
 
 Result<ServerCounters> ServerSeries::read_counter(const LlmMetric& metric) {
   auto readings = read_last_values(metric);
   if (!readings) return fail(readings.error());
   if (readings->empty()) return ServerCounters();
+  find_custom_labels(*readings);
 
   // Where a counter did not fall, its least value is its first. Elsewhere each sample is needed.
   const std::string all = selector(metric);

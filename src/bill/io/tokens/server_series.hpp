@@ -2,6 +2,8 @@
 // samples.
 #pragma once
 
+#include <set>
+
 #include "bill/core/tokens/counter_growth.hpp"
 #include "bill/core/tokens/token_records.hpp"
 #include "bill/io/prometheus/ledger_query.hpp"
@@ -23,7 +25,7 @@ struct ServerProcess {
 struct CounterName {
   ServerProcess process;
   std::string model;
-  std::vector<std::string> own_labels;  ///< The values of `llm_counter_labels`.
+  std::vector<std::string> own_labels;  ///< Those that the server gave it, as `name=value`.
 
   auto operator<=>(const CounterName&) const = default;
 };
@@ -50,7 +52,8 @@ class ServerSeries {
 
   Result<ServerCounters> read_counter(const LlmMetric& metric);
 
-  /// Its readings tell only in which windows there was a sample.
+  /// Its readings tell only in which windows there was a sample. Read it before the counters: its
+  /// labels tell which of theirs came from the scrape.
   Result<ServerCounters> read_gauge(const LlmMetric& metric);
 
   /// Each counter's samples in one window. A counter that several jobs scrape comes several times.
@@ -62,7 +65,9 @@ class ServerSeries {
   using PointVisitor = std::function<void(const SeriesLabels&, std::size_t window, double value)>;
 
   [[nodiscard]] std::string selector(const LlmMetric& metric, std::string_view more = {}) const;
+  [[nodiscard]] ServerProcess process_of(const SeriesLabels& labels) const;
   [[nodiscard]] CounterName name_of(const SeriesLabels& labels) const;
+  void find_custom_labels(const Readings& counters);
   [[nodiscard]] ServerCounters joined(const Readings& readings) const;
   Result<> read_windows(const WindowReader::Query& query, std::size_t first,
                         const PointVisitor& visit);
@@ -73,6 +78,9 @@ class ServerSeries {
   char colon_;
   WindowReader reader_;
   std::vector<Period> windows_;
+  std::map<std::pair<ServerProcess, std::string>, std::set<std::string>>
+      gauge_labels_;  ///< By job.
+  std::map<ServerProcess, std::set<std::string>> custom_labels_;
 };
 
 }  // namespace joulectl::billing

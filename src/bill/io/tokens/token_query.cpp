@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "bill/core/tokens/prefill_pods.hpp"
 #include "bill/io/tokens/server_starts.hpp"
 
 namespace joulectl::billing {
@@ -20,6 +21,7 @@ struct CounterSums {
   std::optional<double> cache_queries;
   std::optional<double> prefill_seconds;
   std::optional<double> decode_seconds;
+  std::optional<double> requests;
 
   /// The first window that this growth may be from, after some that had no samples.
   std::size_t since = SIZE_MAX;
@@ -43,11 +45,11 @@ class ServerReader {
 
   /// Returns how many processes were running before they were scraped.
   Result<std::size_t> add_to(TokenRecords& records) {
-    const auto input = series_.read_counter(server_.input_tokens);
-    if (!input) return fail(input.error());
     // Some servers have no counter until their first request.
     const auto waiting = series_.read_gauge(server_.waiting);
     if (!waiting) return fail(waiting.error());
+    const auto input = series_.read_counter(server_.input_tokens);
+    if (!input) return fail(input.error());
     if (input->empty() && waiting->empty()) return 0;
     auto older = find_older_processes(series_, server_.input_tokens, {&*input, &*waiting});
     if (!older) return fail(older.error());
@@ -58,6 +60,7 @@ class ServerReader {
     for (const auto& [metrics, field] : other_counters()) {
       if (auto added = read_renamed(metrics, field); !added) return fail(added.error());
     }
+    mark_prefill_pods(records.remarks);
     for (const auto& [key, windows] : sums_) add_steps(key, windows, records);
     if (server_.input_leaves_out_cached && std::ranges::any_of(sums_, lacks_cached)) {
       records.remarks.push_back(fmt::format(
@@ -83,7 +86,8 @@ class ServerReader {
             {server_.cache_hits, &CounterSums::cache_hits},
             {server_.cache_queries, &CounterSums::cache_queries},
             {{server_.prefill_seconds}, &CounterSums::prefill_seconds},
-            {{server_.decode_seconds}, &CounterSums::decode_seconds}};
+            {{server_.decode_seconds}, &CounterSums::decode_seconds},
+            {{server_.finished_requests}, &CounterSums::requests}};
   }
 
   /// For some versions, a server has a counter under both of its names.
@@ -115,6 +119,25 @@ class ServerReader {
         if (growth > 0) sums.since = std::min(sums.since, from);
       }
     }
+  }
+
+  void mark_prefill_pods(std::vector<std::string>& remarks) {
+    RequestsBySource finished;
+    for (const auto& [key, windows] : sums_) {
+      auto& of_source = finished[{key.first, key.second}];
+      for (const auto& [window, sums] : windows) {
+        of_source[window] = {sums.requests.value_or(0), sums.input.value_or(0),
+                             sums.output.value_or(0)};
+      }
+    }
+    const std::size_t labelled = prefill_pods_.size();
+    for (const TokenSource& source : find_prefill_sources(finished))
+      prefill_pods_.insert(source.pod);
+    if (prefill_pods_.size() == labelled) return;
+    remarks.push_back(fmt::format(
+        "Some {} pods wrote one token for each request, and other pods of their model got the same "
+        "requests. The first count as prefill pods.",
+        server_.server));
   }
 
   void add_steps(const PodModel& key, const std::map<std::size_t, CounterSums>& windows,

@@ -82,7 +82,8 @@ inline constexpr auto llm_servers = std::to_array<LlmServerMetrics>({
 });
 
 /// The servers' own labels, but for the model, that tell apart the counters of one process.
-inline constexpr auto llm_counter_labels = std::to_array<std::string_view>(
-    {"engine", "engine_type", "dp_rank", "priority", "is_streaming", "cache_source"});
+inline constexpr auto llm_counter_labels =
+    std::to_array<std::string_view>({"engine", "engine_type", "dp_rank", "priority", "is_streaming",
+                                     "cache_source", "finished_reason"});
 
 }  // namespace joulectl
