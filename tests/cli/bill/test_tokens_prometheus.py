@@ -165,6 +165,11 @@ def test_an_archive_gives_the_same_and_keeps_what_the_server_has_lost(
     joulectl(*days)
     assert counts(from_archive()) == counts(result) | {"lost": (7, 1)}
 
+    with_other_roles = first.read_text().replace(",prefill,", ",,")
+    first.write_text(with_other_roles)
+    joulectl(*days)
+    assert first.read_text() == with_other_roles
+
 
 def test_a_server_with_no_such_series_says_what_to_scrape(source, joulectl):
     done = joulectl("tokens", *source, "--month=2026-01")

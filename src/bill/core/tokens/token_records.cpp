@@ -4,6 +4,19 @@
 #include <cmath>
 
 namespace joulectl::billing {
+namespace {
+
+auto first_ending_after(const std::vector<TokenStep>& steps, WallTime time) {
+  return std::ranges::partition_point(steps,
+                                      [&](const TokenStep& one) { return one.period.end <= time; });
+}
+
+const TokenStep* overlapping(const std::vector<TokenStep>& steps, const Period& period) {
+  const auto next = first_ending_after(steps, period.start);
+  return next != steps.end() && next->period.start < period.end ? &*next : nullptr;
+}
+
+}  // namespace
 
 TokenCounts TokenCounts::part(double from, double to) const {
   const auto of_count = [&](std::int64_t count) -> std::int64_t {
@@ -19,17 +32,20 @@ TokenCounts TokenCounts::part(double from, double to) const {
 
 const TokenStep* TokenRecords::add(const TokenSource& source, const TokenStep& step) {
   std::vector<TokenStep>& steps = by_source_[source];
-  const auto next = std::ranges::partition_point(
-      steps, [&](const TokenStep& one) { return one.period.end <= step.period.start; });
-  if (next != steps.end() && next->period.start < step.period.end) return &*next;
-  steps.insert(next, step);
+  if (const TokenStep* known = overlapping(steps, step.period)) return known;
+  steps.insert(first_ending_after(steps, step.period.start), step);
   return nullptr;
 }
 
 bool TokenRecords::fill_from(const TokenRecords& more) {
   bool has_grown = false;
   for (const auto& [source, steps] : more.by_source_) {
-    for (const TokenStep& step : steps) has_grown = add(source, step) == nullptr || has_grown;
+    const auto in_other_role = by_source_.find({source.pod, source.model, !source.is_prefill});
+    for (const TokenStep& step : steps) {
+      if (in_other_role != by_source_.end() && overlapping(in_other_role->second, step.period))
+        continue;
+      has_grown = add(source, step) == nullptr || has_grown;
+    }
   }
   return has_grown;
 }

@@ -59,7 +59,8 @@ class TokenRecords {
   /// If the source has a step for any of that time, that one stays and is returned. Otherwise null.
   const TokenStep* add(const TokenSource& source, const TokenStep& step);
 
-  /// Adds those of `more` that are for other times, and says whether there were any.
+  /// Adds those of `more` that are for other times, and says whether there were any. A pod's role
+  /// is told from its counts, so two readings of one time may differ in it.
   bool fill_from(const TokenRecords& more);
 
   /// A step that is partly inside is cut in proportion to time.
