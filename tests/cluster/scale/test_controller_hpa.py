@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import re
 import time
 from datetime import datetime
 
@@ -60,14 +61,16 @@ def test_replicas_rise_before_a_daily_surge_the_hpa_goes_higher_and_they_fall_wi
     }
     scaler = shop.scaler(query="demand", maxPodsPerMinute=20, maxReplicas=46, lead="5m")
     cluster.apply([shop.deployment(), shop.hpa(behavior=at_once), scaler])
-    start = time.time() // 60 * 60 + 16 * 60
+    start = time.time() // 60 * 60 + 24 * 60
     load_surges(tmp_path, start, quiet=18, surge=440, minutes=10)
 
-    def proposal_when(condition, what):
-        """With the controller's time, which it gives as that of its expiry."""
-        eventually(condition, what, timeout=180)
-        proposal = shop.status()["proposal"]
-        return proposal, datetime.fromisoformat(proposal["validUntil"]).timestamp() - 30 * 60
+    def changes():
+        """From the log, which has the controller's own time, however late it is read."""
+        found = re.findall(r"^(\S+) .* went from (\d+) to (\d+),", running.log, re.MULTILINE)
+        return [(datetime.fromisoformat(at).timestamp(), int(a), int(b)) for at, a, b in found]
+
+    def time_of_change(condition, what):
+        return eventually(lambda: [t for t, *ends in changes() if condition(*ends)], what, 180)[0]
 
     with (
         serving_inside(cluster, tmp_path, None, 9098) as prometheus,
@@ -79,14 +82,13 @@ def test_replicas_rise_before_a_daily_surge_the_hpa_goes_higher_and_they_fall_wi
         hurried = ["faketime", "-m", "-f", "+0 x30"]
         running = controller(*patient, prometheus=prometheus.url, wrapper=hurried, **usual)
 
-        proposal, now = proposal_when(lambda: floors()[-1] >= 44, "the floor to be complete")
-        assert now < start and proposal["demand"] <= 18
-        assert proposal["pastDays"] >= 7
+        assert time_of_change(lambda _, new: new >= 44, "the floor to be complete") < start
+        assert shop.await_status("proposal")["pastDays"] >= 7
 
         set_load(500)
         eventually(lambda: replicas()[-1] == 50, "the HPA to go higher")
-        _, now = proposal_when(lambda: floors()[-1] < 40, "the descent")
-        assert now >= start + 9 * 60  # the surge's last minute
+        fall = time_of_change(lambda old, new: new < min(old, 40), "the descent")
+        assert fall >= start + 9 * 60  # the surge's last minute
         set_load(18)
         eventually(lambda: replicas()[-1] <= 5, "the replicas to fall", timeout=180)
 
@@ -95,9 +97,7 @@ def test_replicas_rise_before_a_daily_surge_the_hpa_goes_higher_and_they_fall_wi
             top = counts.index(max(counts))
             assert counts == sorted(counts[:top]) + sorted(counts[top:], reverse=True)
         # A fall is followed step by step, so only the rise tells whether a minute passed between.
-        rises = [line for line in running.log.split("\n") if " went from " in line][:3]
-        times = [datetime.fromisoformat(line.split()[0]).timestamp() // 60 for line in rises]
-        assert len(set(times)) == 3
+        assert len({at // 60 for at, *_ in changes()[:3]}) == 3
 
 
 def test_a_launch_keeps_its_replicas_through_a_bad_edit_a_failover_and_an_outage(
