@@ -42,7 +42,8 @@ bool TokenRecords::fill_from(const TokenRecords& more) {
   for (const auto& [source, steps] : more.by_source_) {
     const auto in_other_role = by_source_.find({source.pod, source.model, !source.is_prefill});
     for (const TokenStep& step : steps) {
-      if (in_other_role != by_source_.end() && overlapping(in_other_role->second, step.period))
+      if (in_other_role != by_source_.end() &&
+          overlapping(in_other_role->second, step.period) != nullptr)
         continue;
       has_grown = add(source, step) == nullptr || has_grown;
     }
