@@ -27,9 +27,9 @@ class Node:
         """Applies, and puts back at once."""
         return binary.run(*self._words(flags), "--duration=0", wrapper=self.wrapper)
 
-    def hold(self, *flags):
+    def hold(self, *flags, wrapper=()):
         """Returns the running tuner, once it has applied all."""
-        command = [*self.wrapper, binary.BINARY, *self._words(flags)]
+        command = [*wrapper, *self.wrapper, binary.BINARY, *self._words(flags)]
         tuner = binary.Agent(command, self.folder / f"tuner-{len(self.started)}")
         self.started.append(tuner)
         self.await_log(tuner, "holding until")

@@ -3,6 +3,7 @@
 import errno
 import json
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -127,9 +128,20 @@ def test_heat_that_hides_the_cap_does_not_leave_it_behind(tunable):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP, signal.SIGQUIT])
 def test_any_signal_to_stop_puts_it_back(tunable, number):
     node = tunable(cores=1)
-    tuner = node.hold("--cpu.max-mhz=1600")
+    # The tests themselves may run under nohup, and the tuner would inherit that.
+    tuner = node.hold("--cpu.max-mhz=1600", wrapper=["env", "--default-signal"])
     tuner.process.send_signal(number)
     assert (tuner.process.wait(30), node.cpus.mhz()) == (0, [4000])
+
+
+def test_under_nohup_it_holds_through_a_hangup(tunable):
+    node = tunable(cores=1)
+    tuner = node.hold("--cpu.max-mhz=1600", wrapper=["nohup"])
+    tuner.process.send_signal(signal.SIGHUP)
+    with pytest.raises(subprocess.TimeoutExpired):
+        tuner.process.wait(1)
+    assert node.cpus.mhz() == [1600]
+    assert (tuner.stop(), node.cpus.mhz()) == (0, [4000])
 
 
 @pytest.mark.parametrize(
