@@ -17,6 +17,9 @@ from harness.plans import cluster, curve, workload
 
 BRISK = ["--rest-time=100ms", "--warm-up=0", "--work-time=100ms", "--repeat=2"]
 JOULES = {4000: 1.6, 3600: 1.25, 800: 2}
+# A request's seconds at the highest setting, and at the others. They are far apart, since a plan
+# leaves out a setting that seems faster than a higher one, as it can when the machine stalls.
+FAST, SLOW = 0.02, 0.5
 
 
 class Rig:
@@ -26,6 +29,7 @@ class Rig:
         self.node, self.file = node, folder / "profile.yaml"
         self.requests, self.status, self.work = [], 200, lambda: None
         self.reply, self.content_types = b"", set()
+        self.seconds = {4000: FAST, 3600: FAST, 800: FAST}
         rig = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -76,7 +80,7 @@ def rig(meterless, host):
 
     def work():
         mhz = meterless.node.cpus.mhz()[0]
-        time.sleep(0.02 * 4000 / mhz)
+        time.sleep(meterless.seconds[mhz])
         package.add(JOULES[mhz])
 
     meterless.work = work
@@ -84,9 +88,10 @@ def rig(meterless, host):
 
 
 def test_an_endpoints_curve_is_measured_in_rounds_and_planned_with(rig, plan):
+    rig.seconds = {4000: FAST, 3600: SLOW, 800: SLOW}
     points = rig(rig.url, "--points=3")["rows"]
     assert {row["mhz"]: row["joules"] for row in points} == pytest.approx(JOULES, abs=1e-4)
-    assert all(row["seconds"] >= 0.02 * 4000 / row["mhz"] for row in points)
+    assert all(row["seconds"] >= rig.seconds[row["mhz"]] for row in points)
     assert all(row["seconds_stddev"] is not None for row in points)
     assert len(rig.requests) == sum(
         row["requests"] + 2 for row in points
@@ -145,8 +150,8 @@ def test_a_gpus_curve_is_measured_and_its_limit_comes_back(meterless, gpus, plan
 
     def work():
         seen.add(card.limit)
-        time.sleep(0.05)
-        card.use(joules={700: 9, 450: 6, 200: 8}[card.limit])
+        time.sleep(FAST if card.limit == 700 else SLOW)
+        card.use(joules={700: 12, 450: 2, 200: 8}[card.limit])
 
     meterless.work = work
     assert "--gpu.device" in meterless.run(meterless.url, "--gpu", status=2).stderr
@@ -154,7 +159,7 @@ def test_a_gpus_curve_is_measured_and_its_limit_comes_back(meterless, gpus, plan
     assert [row["limit_watts"] for row in points] == sorted(seen, reverse=True) == [700, 450, 200]
     assert min(points, key=lambda row: row["joules"])["limit_watts"] == 450
     assert [one.limit for one in gpus.cards] == [700, 700]
-    job = {"name": "train", "profile": str(meterless.file), "max_slowdown": 5}
+    job = {"name": "train", "profile": str(meterless.file), "max_slowdown": 100}
     assert plan({"gpus": [job]})["gpus"][0]["limit_watts"] == 450
 
 
@@ -162,13 +167,13 @@ def test_a_gpus_curve_by_clock_is_planned_and_applied(meterless, gpus, plan, tmp
     card = gpus.card()
 
     def work():
-        time.sleep(0.05 * 1980 / card.clocks[1])
-        card.use(joules={1980: 9, 1200: 5}[card.clocks[1]])
+        time.sleep(FAST if card.clocks[1] == 1980 else SLOW)
+        card.use(joules={1980: 12, 1200: 2}[card.clocks[1]])
 
     meterless.work = work
     points = meterless(meterless.url, "--gpu.mhz=1200,1980")["rows"]
     assert ([row["gpu_mhz"] for row in points], card.clocks) == ([1980, 1200], None)
-    job = {"name": "train", "profile": str(meterless.file), "max_slowdown": 50}
+    job = {"name": "train", "profile": str(meterless.file), "max_slowdown": 100}
     result = plan({"gpus": [job]}, f"--output={tmp_path}/plan.json")
     assert (result["format"], result["gpus"][0]["limit_watts"]) == (2, None)
     meterless.node.hold(f"--plan={tmp_path}/plan.json")
